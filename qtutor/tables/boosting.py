@@ -46,7 +46,9 @@ class BoostedQuantumClassifier(TableClassifier):
         drawn to judge it (at most 512). The other rows get simulated shots.
     learning_rate : float, optional
         Scales each vote, from above 0 to 1. Small tables need small steps to resist
-        wrong labels, so the default is (distinct rows) / 8,000, kept from 0.2 to 1.
+        wrong labels, and few rounds need large ones to outvote the commoner class. So
+        the default is the larger of (distinct rows) / 8,000 and 6 / ``n_rounds``, kept
+        from 0.2 to 1.
     weak_circuit : {"lean", "paper"}
         The circuit that shots and backends run. Exact values are the same for both.
         "lean" is a plain Hadamard test: three qubits for two or three features.
@@ -96,7 +98,8 @@ class BoostedQuantumClassifier(TableClassifier):
             X, y, weights, self.standardize, clip=wraps(self.encoding)
         )
         self.encoding_, self.weak_circuit_ = self.encoding, self.weak_circuit
-        self.learning_rate_ = rate = rate or min(1, max(0.2, len(rows) / 8000))
+        default = min(1, max(0.2, len(rows) / 8000, 6 / self.n_rounds))
+        self.learning_rate_ = rate = rate or default
         if runner.backend is not None:
             widest = weak_template(rows.shape[1], self.weak_circuit, self.encoding)
             runner.check_width(widest.num_qubits)

@@ -208,6 +208,24 @@ def test_skin(data_folder, columns, floor, floor_with_shots):
     assert f1_score(truth, model.predict(test)) >= floor_with_shots
 
 
+@pytest.mark.parametrize("n_rounds", [1, 2, 4, 8, 16])
+def test_a_few_rounds_find_the_rare_class_as_adaboost_does(n_rounds):
+    rows, labels = datasets.make_blobs(
+        [1600, 200], centers=[[0, 0], [3, 3]], random_state=0
+    )
+    train, test, known, truth = train_test_split(
+        rows, labels, train_size=400, random_state=0
+    )
+    ours, theirs = (
+        f1_score(truth, model.fit(train, known).predict(test))
+        for model in (
+            BoostedQuantumClassifier(n_rounds, random_state=0),
+            AdaBoostClassifier(n_estimators=n_rounds, random_state=0),
+        )
+    )
+    assert ours > theirs - 0.1
+
+
 @pytest.mark.parametrize(
     "option",
     [
