@@ -3,6 +3,7 @@
 import ast
 import contextlib
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -18,17 +19,19 @@ from tools.chapters import PYTHON_BLOCK, ROOT, chapters, code_cells, read
 
 (CHAPTER,) = chapters("your-own-data")
 SOURCES = [cell.source for cell in code_cells(read(CHAPTER))]
-READING = ["FILE =", "import csv", "def read_text", "def read_cells", "read_text(FILE)"]
+READING = ["LABEL = ", "import csv", "def read_text", "def read_cells"]
 READING += [
-    "cells = read_cells",
     "def find_label",
     "def read_labels",
-    "y = read_labels",
+    "read_text(FILE)",
+    "read_cells(text, L",
 ]
-READING += ["def kind_of", "def features", "kinds = read_kinds", "# Sum up"]
-PREPARING = ["def preparation", "def tuned"]
-COMPARING = [*PREPARING, "# Pick the rows", "qtutor.compare"]
-SAVING = [*PREPARING, "joblib.dump", "def read_new", "qtutor.load_model"]
+READING += ["y = read_labels", "def kind_of", "def to_numbers", "def features"]
+READING += ["kinds = read_kinds", "# Sum up", "Rare:"]
+PREPARING = ["tiny = ", "def preparation", "def tuned"]
+COMPARING = [*PREPARING, "GROUP_COPIES = ", "# Pick the rows", "qtutor.compare"]
+SAVING = [*PREPARING, "def tidying", "joblib.dump", "# Print a program"]
+SAVING += ["def read_new", "qtutor.load_model"]
 
 SIZES = [round(0.25 + 0.37 * n + 20 * (n % 2), 2) for n in range(24)]
 COUNTS = [1200, *(n * n % 17 + 2 for n in range(23))]
@@ -45,23 +48,33 @@ EUROPEAN = written(sep=";", decimal=",")
 
 
 def cell_with(words):
-    (source,) = (source for source in SOURCES if words in source)
+    (source,) = (s for s in SOURCES if re.search(rf"(?<!\w){re.escape(words)}", s))
     return source
+
+
+def prepared_by(found, rows):
+    """The numbers that the saved pipeline makes of some rows, before standardising."""
+    *tidying, model = (step for _, step in found["restored"].steps)
+    for step in [*tidying, model[0]]:
+        rows = step.transform(rows)
+    return rows
 
 
 @pytest.fixture
 def run(tmp_path, monkeypatch):
-    """Upload a file, change the first cell, run the reading cells and then others."""
+    """Upload a file, change the settings, run the reading cells and then others."""
     monkeypatch.chdir(tmp_path)
 
     def run(text, then=(), **settings):
         Path("pets.csv").write_bytes(text.encode() if isinstance(text, str) else text)
-        first, *rest = map(cell_with, [*READING, *then])
-        scope = {}
-        exec(first, scope)
-        scope |= {"FILE": "pets.csv", "LABEL": "pet", "NEW_FILE": "pets.csv"}
-        scope |= settings
-        for source in rest:
+        assert all(cell_with(f"{name} = ") for name in settings)
+        defaults = {"FILE": "pets.csv", "LABEL": "pet", "NEW_FILE": "pets.csv"}
+        settings = defaults | settings
+        scope = {"settings": settings}
+        for source in map(cell_with, [*READING, *then]):
+            for name in settings:
+                edited = f"{name} = settings[{name!r}]"
+                source = re.sub(rf"(?m)^{name} = .*", edited, source)
             exec(source, scope)
         return scope
 
@@ -105,11 +118,11 @@ REFUSED = {
     "empty": ("", {}, "no table"),
     "long row": (PLAIN + "1,5,2,cat\n", {}, "Expected 3 fields in line 26"),
     "short row": (PLAIN + "5,cat\n", {}, "Row 26 is short.*OPTIONS"),
-    "typing slip": (PLAIN + "1,1,dgo\n", {}, "'dgo': 1.*GAPS"),
+    "typing slip": (PLAIN + "1,1,dgo\n", {}, "'dgo': 1.*MISSING"),
     "decimal commas": (EUROPEAN, {}, "Row 2, 'Size': '0,25'.*DECIMAL"),
     "wrong decimal": (PLAIN, {"DECIMAL": ","}, "Row 2, 'Size': '0.25'.*DECIMAL"),
     "thousands": (PLAIN.replace("1200", "1.200"), {}, "'1.200'.*DECIMAL"),
-    "a word": (PLAIN.replace("1200", "many"), {}, "Row 2, 'Count': 'many'.*GAPS"),
+    "a word": (PLAIN.replace("1200", "many"), {}, "Row 2, 'Count': 'many'.*MISSING"),
     "infinity": (PLAIN.replace("1200", "inf"), {}, "'inf' is not plainly"),
     "units": (written(TABLE.assign(Size="$5")), {}, "is not plainly a number"),
     "row numbers": (written(index=True), {}, "row numbers.*KINDS"),
@@ -170,7 +183,7 @@ def test_odd_columns_are_features_like_any_other(run):
     found = run(written(table), SAVING)
     expected = table.drop(columns="Pet").assign(Tame=~table["Tame"], Yes=table["Tame"])
     for rows in found["X"], pd.read_csv("pets.csv"):
-        assert np.array_equal(found["model"][0].transform(rows), expected.astype(float))
+        assert np.array_equal(prepared_by(found, rows), expected.astype(float))
 
 
 def test_gaps_and_categories_reach_every_model(run):
@@ -185,7 +198,7 @@ def test_gaps_and_categories_reach_every_model(run):
         0,
         0,
     ]
-    assert prepared[:4, 2:].tolist() == [[1, 0, 0], [0, 0, 1], [1, 0, 0], [0, 1, 0]]
+    assert prepared[:4, 2:].tolist() == [[1, 0, 0], [0, 1, 0], [1, 0, 0], [0, 0, 1]]
     assert len(found["results"]) == 6 and (found["results"]["score"] > 0.5).all()
 
 
@@ -225,6 +238,48 @@ print([model.predict(t).tolist() for t in (table, table.iloc[:, [3, 1, 0]])])"""
     environment = {**os.environ, "PYTHONPATH": str(ROOT)}
     printed = subprocess.check_output([sys.executable, "-c", program], env=environment)
     assert ast.literal_eval(printed.decode()) == [PETS, PETS]
+
+
+@pytest.mark.parametrize("form", SAME)
+def test_the_printed_program_reads_a_file_as_the_chapter_does(run, form):
+    text, settings = SAME[form]
+    found, alone = run(text, SAVING, NEW_FILE=None, **settings), {}
+    exec(found["program"], alone)
+    labelled = alone["rows"].iloc[:, 3 if form == "row numbers" else 2] != ""
+    assert prepared_by(found, alone["rows"][labelled]).T.tolist() == [SIZES, COUNTS]
+
+
+def test_the_printed_program_needs_only_joblib_and_pandas(run):
+    coats = ["None", " n/A", "NONE ", "?"] * 6
+    table = pd.DataFrame({"Size": ["1.200,5", "1.200,5", "?", ""] * 6, "Coat": coats})
+    text = "Pets\n" + written(table.assign(Pet=PETS), sep=";")
+    program = run(text, SAVING, DECIMAL=",")["program"]
+    barred = "import sys; sys.modules['qtutor'] = None\n"
+    printed = subprocess.check_output([sys.executable, "-c", barred + program])
+    assert ast.literal_eval(printed.decode()) == PETS
+
+
+@pytest.mark.parametrize("column", ["Size", "Coat"])
+def test_the_saved_model_takes_a_table_of_one_kind(run, column):
+    table = TABLE.assign(Coat=["Long", "Short"] * 12)[[column, "Pet"]]
+    restored = run(written(table), SAVING, DECIMAL=".")["restored"]
+    assert restored.predict(table.astype(str)).tolist() == PETS
+
+
+def test_the_saved_model_refuses_a_word_for_a_number(run):
+    restored = run(PLAIN, SAVING)["restored"]
+    with pytest.raises(ValueError, match="many"):
+        restored.predict(TABLE.assign(Count="many"))
+
+
+def test_categories_are_counted_and_strays_pointed_out(run, capsys):
+    coats = ["Long", "short"] * 11 + ["<b>Long</b>", "short"]
+    Path("new.csv").write_text("Size,Count,Coat\n1,2,LONG\n1,2,lnog\n1,2,\n")
+    run(written(TABLE.assign(Coat=coats)), SAVING, NEW_FILE="new.csv")
+    printed = capsys.readouterr().out
+    assert "Coat {'short': 12, 'long': 11, '<b>long</b>': 1}" in printed
+    assert re.findall("Rare: (.*)", printed) == ["'<b>long</b>', in rows [24]"]
+    assert re.findall("never seen.*row: (.*)", printed) == ["{3: 'lnog'}"]
 
 
 @pytest.mark.parametrize("n_rows", [1, 5, 48])
@@ -283,7 +338,7 @@ def test_visits_by_one_patient_do_not_flatter_the_score(run):
 
 
 def test_a_row_with_no_group_is_refused(run):
-    with pytest.raises(ValueError, match="Row 2 has a gap in the GROUP"):
+    with pytest.raises(ValueError, match="Row 2 is blank in the GROUP"):
         run(NAMED.replace("Rex 0", ""), COMPARING, GROUP="Name")
 
 
@@ -301,7 +356,7 @@ def test_sharing_the_work_repeats_the_same_comparison(run, monkeypatch):
 
 def test_the_simplest_model_is_saved_unless_another_is_named(run):
     found = run(PLAIN, SAVING)
-    assert type(found["restored"][-1].estimator).__name__ == "LogisticRegression"
+    assert type(found["restored"][-1][-1].estimator).__name__ == "LogisticRegression"
 
 
 def test_saving_writes_one_new_file_beside_the_notebook(run, tmp_path):
