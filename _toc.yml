@@ -6,31 +6,47 @@ parts:
     chapters:
       - file: book/start/tour
       - file: book/start/learning
+      - file: book/start/luck
       - file: book/start/primer
+      - file: book/start/registers
       - file: book/start/measuring
+      - file: book/start/overlaps
+      - file: book/start/phases
   - caption: Barcodes
     numbered: 1
     chapters:
       - file: book/barcodes/phase-encoding
+      - file: book/barcodes/patterns
+      - file: book/barcodes/loader
       - file: book/barcodes/forrelation
       - file: book/barcodes/symmetry
       - file: book/barcodes/two-qnns
+      - file: book/barcodes/gradients
+      - file: book/barcodes/swap-circuit
       - file: book/barcodes/classical-rivals
+      - file: book/barcodes/queries
       - file: book/barcodes/advantage
   - caption: Graph states and boosting
     numbered: 1
     chapters:
       - file: book/graphs/graph-states
+      - file: book/graphs/codes
       - file: book/graphs/nested-graphs
       - file: book/graphs/interference
+      - file: book/graphs/encodings
+      - file: book/graphs/edges
       - file: book/graphs/graph-classifier
       - file: book/graphs/boosting
+      - file: book/graphs/boosted-circuits
       - file: book/graphs/iris-and-skin
   - caption: Where the papers meet
     numbered: 1
     chapters:
       - file: book/together/kernels
+      - file: book/together/five-questions
       - file: book/together/rules
+      - file: book/together/bent
+      - file: book/together/hidden
   - caption: Practice
     numbered: 1
     chapters:

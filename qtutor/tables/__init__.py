@@ -1,8 +1,8 @@
 """Classifiers of table rows, from Li and Huang's paper.
 
-Read the files in this order, each group after its chapter.
+Read the files in this order, each group after its chapters.
 
-*Interference*
+*interference* and *encodings*
 
 - ``encodings.py``: from a row to a state, and from states to a density matrix.
 - ``circuits.py``: the Hadamard test and the swap test.
@@ -11,21 +11,18 @@ Read the files in this order, each group after its chapter.
 - ``interference.py``: measuring a label and an ancilla.
 - ``hadamard.py``: :class:`qtutor.HadamardClassifier`.
 - ``swap_test.py``: :class:`qtutor.SwapTestClassifier`.
+- ``neighbors.py``: :class:`qtutor.QuantumKNN`.
 
-*The graph classifier*
+*graph-classifier*
 
 - ``segments.py``: :class:`qtutor.SegmentedClassifier`.
 
-*Boosting*
+*boosting* and *boosted-circuits*
 
 - ``weak_learner.py``: two states and a threshold, and how they are chosen.
 - ``weak_circuits.py``: the circuits that ask a weak learner's question.
 - ``rounds.py``: training, a round at a time.
 - ``boosting.py``: :class:`qtutor.BoostedQuantumClassifier`.
-
-*Iris and Skin*
-
-- ``neighbors.py``: :class:`qtutor.QuantumKNN`.
 """
 
 from .training_set import merge_rows
