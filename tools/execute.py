@@ -14,7 +14,7 @@ from .chapters import ROOT, chapters, code_cells, copy_of, read, write
 
 BINDER_BYTES = 1e9
 # These start first, so that no core is left to finish a long chapter alone.
-SLOWEST = ["classical-rivals", "iris-and-skin", "two-qnns", "noise-and-hardware"]
+SLOWEST = ["classical-rivals", "iris-and-skin", "gradients", "noise-and-hardware"]
 
 
 def surroundings() -> str:
