@@ -28,7 +28,7 @@ READING += [
 ]
 READING += ["y = read_labels", "def kind_of", "def to_numbers", "def features"]
 READING += ["kinds = read_kinds", "# Sum up", "Rare:"]
-PREPARING = ["tiny = ", "def preparation", "def tuned"]
+PREPARING = ["tiny = ", "def preparation", "search.best_params_", "def tuned"]
 COMPARING = [*PREPARING, "GROUP_COPIES = ", "# Pick the rows", "qtutor.compare"]
 SAVING = [*PREPARING, "def tidying", "joblib.dump", "# Print a program"]
 SAVING += ["def read_new", "qtutor.load_model"]
