@@ -10,6 +10,7 @@ parts:
       - file: book/start/primer
       - file: book/start/registers
       - file: book/start/measuring
+      - file: book/start/observables
       - file: book/start/overlaps
       - file: book/start/phases
   - caption: Barcodes
@@ -19,6 +20,7 @@ parts:
       - file: book/barcodes/patterns
       - file: book/barcodes/loader
       - file: book/barcodes/forrelation
+      - file: book/barcodes/direct-circuit
       - file: book/barcodes/symmetry
       - file: book/barcodes/two-qnns
       - file: book/barcodes/gradients

@@ -3,9 +3,9 @@
 Read the files in this order. The chapter that teaches each is in brackets.
 
 - ``phase_states``: a barcode as a quantum state (phase-encoding).
-- ``forrelation``: the number Φ, and its circuit (forrelation).
+- ``forrelation``: the number Φ, and its circuit (forrelation, direct-circuit).
 - ``pairs``: what every classifier here shares: padding, labels and prediction.
-- ``thresholds``: a threshold on Φ, measured or computed (forrelation, advantage).
+- ``thresholds``: a threshold on Φ, measured or computed (direct-circuit, advantage).
 - ``pool``: the ten observables, and their closed forms (symmetry).
 - ``eigenbases``: an operator as some gates and a list of eigenvalues (swap-circuit).
 - ``circuits``: load a pair, evolve it and measure it (swap-circuit).
