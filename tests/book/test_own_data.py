@@ -19,7 +19,7 @@ from tools.chapters import PYTHON_BLOCK, ROOT, chapters, code_cells, read
 
 (CHAPTER,) = chapters("your-own-data")
 SOURCES = [cell.source for cell in code_cells(read(CHAPTER))]
-READING = ["LABEL = ", "import csv", "def read_text", "def read_cells"]
+READING = ["LABEL = ", "import csv", "ENCODING = ", "def read_text", "def read_cells"]
 READING += [
     "def find_label",
     "def read_labels",
@@ -28,8 +28,8 @@ READING += [
 ]
 READING += ["y = read_labels", "def kind_of", "def to_numbers", "def features"]
 READING += ["kinds = read_kinds", "# Sum up", "Rare:"]
-PREPARING = ["tiny = ", "def preparation", "search.best_params_", "def tuned"]
-COMPARING = [*PREPARING, "GROUP_COPIES = ", "# Pick the rows", "qtutor.compare"]
+PREPARING = ["tiny = ", "def preparation", "def tuned", "choices = "]
+COMPARING = [*PREPARING, "# Pick the rows", "qtutor.compare"]
 SAVING = [*PREPARING, "def tidying", "joblib.dump", "# Print a program"]
 SAVING += ["def read_new", "qtutor.load_model"]
 
