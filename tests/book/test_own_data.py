@@ -202,6 +202,12 @@ def test_gaps_and_categories_reach_every_model(run):
     assert len(found["results"]) == 6 and (found["results"]["score"] > 0.5).all()
 
 
+def test_rows_at_the_mean_reach_every_model(run):
+    table = pd.DataFrame({"Size": [-1, 0, 1] * 24, "Pet": ["cat", "dog", "cat"] * 24})
+    found = run(written(table), COMPARING, SPLITS=2, GROUP_COPIES=False)
+    assert found["results"]["score"]["Hadamard classifier"] == 1
+
+
 def test_an_accent_is_one_letter_however_it_is_stored(run):
     pets = ["caf\u00e9", "dog", "cafe\u0301", "dog"] * 6
     assert run(written(TABLE.assign(Pet=pets)))["y"].tolist() == pets[:2] * 12
