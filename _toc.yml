@@ -36,10 +36,12 @@ parts:
       - file: book/graphs/nested-graphs
       - file: book/graphs/interference
       - file: book/graphs/encodings
+      - file: book/graphs/interference-circuit
       - file: book/graphs/edges
       - file: book/graphs/graph-classifier
       - file: book/graphs/boosting
       - file: book/graphs/boosted-circuits
+      - file: book/graphs/fair-comparison
       - file: book/graphs/iris-and-skin
   - caption: Where the papers meet
     numbered: 1

@@ -2,7 +2,7 @@
 
 Read the files in this order, each group after its chapters.
 
-*interference* and *encodings*
+*interference*, *encodings* and *interference-circuit*
 
 - ``encodings.py``: from a row to a state, and from states to a density matrix.
 - ``circuits.py``: the Hadamard test and the swap test.
