@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..checks import require
@@ -86,7 +87,11 @@ def charge(costs: list[Cost], shots: int, options: dict) -> Charge:
 
 
 def check_budget(
-    charges: list[Charge], earlier: list[Charge], budget: float, name: str
+    charges: list[Charge],
+    earlier: list[Charge],
+    budget: float,
+    name: str,
+    record: Path | None,
 ) -> None:
     """Refuse jobs that, with the earlier ones, would pass the budget."""
     if not charges:
@@ -94,13 +99,16 @@ def check_budget(
     circuits, shots, _, seconds = map(sum, zip(*charges, strict=True))
     spent = sum(charge.seconds for charge in earlier)
     if spent + seconds > budget + 1e-9:
+        # A new device without the record would pay again for the jobs in it.
+        keep = f", record={str(record)!r}" if record and record.exists() else ""
         raise BudgetError(
             f"This needs about {seconds:,.0f} s ({seconds / 60:,.1f} min) on {name}: "
             f"{len(charges):,} job(s), {circuits:,} circuits and {shots:,} shots. The "
             f"budget has {budget - spent:,.0f} s left, so none of them was sent. Use "
             "fewer rows, rounds or shots; or, if the circuits are shallow, fit without "
             "a backend, and set one only to predict; or allow it with "
-            f"backend=qtutor.Device(backend, budget={math.ceil(spent + seconds)}). "
+            f"backend=qtutor.Device(backend, budget={math.ceil(spent + seconds)}"
+            f"{keep}). "
             "Device(backend, dry_run=True) shows a bill for free."
         )
 

@@ -208,7 +208,9 @@ class Device:
             twin._charges, twin._record = [], copy(self._record)
             with warnings.catch_warnings(action="ignore"):
                 work(twin)
-            check_budget(twin._charges, self._charges, self.budget, self.name)
+            check_budget(
+                twin._charges, self._charges, self.budget, self.name, self.record
+            )
 
     def _counts(
         self, runs: list[Runs], shots: int, seed: int
@@ -217,7 +219,7 @@ class Device:
         request = Request(self, self._record, self._compiled, runs, shots)
         charges = [job.charge for job in request.jobs if job.charge]
         if not self.dry_run:
-            check_budget(charges, self._charges, self.budget, self.name)
+            check_budget(charges, self._charges, self.budget, self.name, self.record)
         elif not all(job.entry.get("counts") for job in request.jobs):
             self._charges += charges
             if not self._announced:

@@ -2,6 +2,7 @@ import copy
 import math
 import multiprocessing
 import pickle
+import re
 import warnings
 
 import joblib
@@ -52,6 +53,20 @@ def test_a_bare_device_has_two_minutes_for_each_call(ibm, coin):
         runner.run(coin, [[0.0]])
     with pytest.raises(BudgetError, match="142 s"):
         runner.run(coin, [[0.0], [0.0]])
+    assert len(ibm.service.programs) == 2
+
+
+def test_the_advice_in_a_refusal_pays_for_no_job_twice(ibm, coin):
+    def work(backend):
+        runner = Runner(200_000, backend)
+        runner.run(coin, [[0.0]])
+        runner.run(coin, [[1.0], [2.0]])
+
+    with pytest.raises(BudgetError) as refusal:
+        work(ibm)
+    assert len(ibm.service.programs) == 1
+    advice = re.search(r"backend=qtutor\.(Device\(.*?\))\. ", str(refusal.value))[1]
+    work(eval(advice, {"Device": Device, "backend": ibm}))
     assert len(ibm.service.programs) == 2
 
 
