@@ -45,10 +45,10 @@ class BoostedQuantumClassifier(TableClassifier):
         any shot noise. Only the chosen pair runs on a backend, and only on the rows
         drawn to judge it (at most 512). The other rows get simulated shots.
     learning_rate : float, optional
-        Scales each vote, from above 0 to 1. Small tables need small steps to resist
-        wrong labels, and few rounds need large ones to outvote the commoner class. So
-        the default is the larger of (distinct rows) / 8,000 and 6 / ``n_rounds``, kept
-        from 0.2 to 1.
+        Scales each vote, from above 0 to 1. The votes here add: they are logarithms of
+        the book's factors. Small tables need small steps to resist wrong labels, and
+        few rounds need large ones to outvote the commoner class. So the default is the
+        larger of (distinct rows) / 8,000 and 6 / ``n_rounds``, kept from 0.2 to 1.
     weak_circuit : {"lean", "paper"}
         The circuit that shots and backends run. Exact values are the same for both.
         "lean" is a plain Hadamard test: three qubits for two or three features.
