@@ -27,7 +27,7 @@ READING += [
     "read_cells(text, L",
 ]
 READING += ["y = read_labels", "def kind_of", "def to_numbers", "def features"]
-READING += ["kinds = read_kinds", "# Sum up", "Rare:"]
+READING += ["kinds = read_kinds", "X = features", "# Sum up", "Rare:"]
 PREPARING = ["tiny = ", "def preparation", "def tuned", "choices = "]
 COMPARING = [*PREPARING, "# Pick the rows", "qtutor.compare"]
 SAVING = [*PREPARING, "def tidying", "joblib.dump", "# Print a program"]
@@ -358,6 +358,14 @@ def test_sharing_the_work_repeats_the_same_comparison(run, monkeypatch):
     monkeypatch.setitem(joblib.parallel.BACKENDS, "dask", in_turn)
     exec(PYTHON_BLOCK.search(recipe)[1], found)
     pd.testing.assert_frame_equal(found["results"], alone)
+
+
+def test_the_rematch_gives_the_gap_between_twins(run):
+    found = run(written(visits()), COMPARING, SPLITS=2, GROUP="Name", MAX_ROWS=30)
+    (recipe,) = (c.source for c in read(CHAPTER).cells if "twins = " in c.source)
+    exec(PYTHON_BLOCK.search(recipe)[1], found)
+    twin, quantum = found["rematch"].loc[["AdaBoost", "quantum boosting"], "score"]
+    assert found["rematch"]["gap"].tolist() == pytest.approx([0, quantum - twin])
 
 
 def test_the_simplest_model_is_saved_unless_another_is_named(run):
