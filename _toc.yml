@@ -26,6 +26,7 @@ parts:
       - file: book/barcodes/gradients
       - file: book/barcodes/swap-circuit
       - file: book/barcodes/classical-rivals
+      - file: book/barcodes/five-lines
       - file: book/barcodes/queries
       - file: book/barcodes/advantage
   - caption: Graph states and boosting
