@@ -45,6 +45,7 @@ def written(table=TABLE, **options):
 
 PLAIN, HEADLESS = written(), written(header=False)
 EUROPEAN = written(sep=";", decimal=",")
+BARE_EUROPEAN = EUROPEAN.partition("\n")[2]
 
 
 def cell_with(words):
@@ -101,6 +102,10 @@ SAME = {
     "no header, tabs": ("\n" + HEADLESS.replace(",", "\t"), {"LABEL": 2}),
     "no header, title": ("Pets\n" + HEADLESS, {"LABEL": 2, "OPTIONS": {"skiprows": 1}}),
     "decimal commas": (EUROPEAN, {"DECIMAL": ","}),
+    "decimal commas, no header": (
+        BARE_EUROPEAN,
+        {"LABEL": 2, "DECIMAL": ",", "OPTIONS": {"sep": ";"}},
+    ),
     "thousands": (EUROPEAN.replace("1200", "1.200"), {"DECIMAL": ","}),
     "thousands, quoted": (PLAIN.replace("1200", '"1,200"'), {"DECIMAL": "."}),
     "row numbers": (written(index=True), {"KINDS": {"Unnamed: 0": "ignore"}}),
@@ -120,6 +125,12 @@ REFUSED = {
     "short row": (PLAIN + "5,cat\n", {}, "Row 26 is short.*OPTIONS"),
     "typing slip": (PLAIN + "1,1,dgo\n", {}, "'dgo': 1.*MISSING"),
     "decimal commas": (EUROPEAN, {}, "Row 2, 'Size': '0,25'.*DECIMAL"),
+    "decimal commas, no header": (BARE_EUROPEAN, {"LABEL": 2}, "holds ';'.*sep"),
+    "decimal commas, no header, tabs": (
+        BARE_EUROPEAN.replace(";", "\t"),
+        {"LABEL": 2},
+        "holds '.t'.*sep",
+    ),
     "wrong decimal": (PLAIN, {"DECIMAL": ","}, "Row 2, 'Size': '0.25'.*DECIMAL"),
     "thousands": (PLAIN.replace("1200", "1.200"), {}, "'1.200'.*DECIMAL"),
     "a word": (PLAIN.replace("1200", "many"), {}, "Row 2, 'Count': 'many'.*MISSING"),
