@@ -154,6 +154,11 @@ def test_each_teaching_section_asks_for_a_prediction(path):
 
 
 @every_chapter
+def test_it_asks_for_three_predictions_or_more(path):
+    assert prose(path).count(":class: predict") >= 3
+
+
+@every_chapter
 def test_each_prediction_has_a_folded_answer(path):
     for box in BOX.finditer(prose(path)):
         if "predict" in box["options"]:
