@@ -20,6 +20,7 @@ from .training_set import (
     class_order,
     merge_rows,
     middle_half,
+    row_numbers,
     varying_columns,
 )
 
@@ -131,7 +132,10 @@ class TableClassifier(Classifier):
             self.low_, self.high_ = np.array([(c.min(), c.max()) for c in rows.T]).T
         self.mean_, self.scale_ = np.zeros(width), np.ones(width)
         if standardize:
-            share = weights / weights.sum()
+            # Equal rows share alike, or their labels' names would sway the rounding.
+            same = row_numbers(rows)
+            share = (np.bincount(same, weights) / np.bincount(same))[same]
+            share /= share.sum()
             self.mean_ = rows[0] + share @ (rows - rows[0])  # keeps small differences
             scaled = np.sqrt(share)[:, None] * (rows - self.mean_)
             spread = np.array([norm(column) for column in scaled.T])  # cannot overflow

@@ -90,8 +90,8 @@ def choose(
 
     def best_on(*columns: int) -> tuple[WeakLearner, float]:
         states = encode(judges[:, columns], encoding)
-        a, b = (1 + states[side] @ states.T for side in pairs.T)
-        # The sum is zero only for a row opposite to both states.
+        # Both are zero for a row opposite to both states, and must not round below it.
+        a, b = (np.maximum(1 + states[side] @ states.T, 0) for side in pairs.T)
         thresholds, mixing = best_cuts(b / np.maximum(a + b, 1e-300))
 
         def candidate(i: int) -> WeakLearner:

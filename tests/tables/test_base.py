@@ -73,6 +73,7 @@ def test_the_names_of_labels_have_no_effect(model, shots, first_row, decimals):
     named, flipped = (clone(model).fit(rows, sign * labels) for sign in (1, -1))
     assert np.allclose(named.predict_proba(X), flipped.predict_proba(X)[:, ::-1])
     assert np.array_equal(named.predict(X), -flipped.predict(X))
+    assert np.array_equal(named.mean_, flipped.mean_)  # a last bit can redirect shots
 
 
 @pytest.mark.parametrize("shots", [None, 50])

@@ -14,7 +14,7 @@ from sklearn.model_selection import StratifiedKFold, cross_val_score, train_test
 
 from qtutor import BoostedQuantumClassifier, Runner, ShotNoiseWarning, load_skin
 from qtutor.tables import weak_template
-from qtutor.tables.weak_learner import best_cuts
+from qtutor.tables.weak_learner import best_cuts, choose
 
 X, y = datasets.load_iris(return_X_y=True)
 FLAGS = np.random.default_rng(0).random((900, 40)) < 0.15
@@ -206,6 +206,18 @@ def test_skin(data_folder, columns, floor, floor_with_shots):
     assert f1_score(truth, model.predict(test)) >= floor
     model.set_params(shots=1024)
     assert f1_score(truth, model.predict(test)) >= floor_with_shots
+
+
+@pytest.mark.parametrize("encoding", ["stereographic", "amplitude"])
+def test_a_threshold_is_a_share_even_among_opposite_states(encoding):
+    rng = np.random.default_rng(0)
+    for _ in range(300):
+        row = rng.normal(size=2)
+        opposite = -row * 2 / (row @ row)  # in both encodings
+        nearly = row + rng.normal(0, 1e-15, (8, 2))
+        judges = np.r_[nearly[:4], [opposite], nearly[4:], [opposite]]
+        learner, _ = choose(judges, 4, encoding, 10, rng)
+        assert 0 <= learner.threshold <= 1
 
 
 @pytest.mark.parametrize("n_rounds", [1, 2, 4, 8, 16])
