@@ -11,6 +11,7 @@ import psutil
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernelError
 from nbformat import NotebookNode
+from traitlets.config import Config
 
 from .chapters import ROOT, code_cells
 
@@ -34,9 +35,19 @@ class NotebookError(Exception):
 def run(notebook: NotebookNode) -> dict[str, float]:
     """Fill in a notebook's outputs, from an empty folder. Returns what that took."""
     start, peak, cpu = time.perf_counter(), 0, {}
-    with TemporaryDirectory() as folder, ThreadPoolExecutor(1) as thread:
+    with (
+        TemporaryDirectory() as folder,
+        TemporaryDirectory() as sockets,
+        ThreadPoolExecutor(1) as thread,
+    ):
+        # A port can be taken between being chosen and being opened. A file cannot.
+        config = Config(KernelManager={"transport": "ipc", "ip": f"{sockets}/kernel"})
         client = NotebookClient(
-            notebook, timeout=1200, record_timing=False, extra_arguments=ARGUMENTS
+            notebook,
+            config=config,
+            timeout=1200,
+            record_timing=False,
+            extra_arguments=ARGUMENTS,
         )
         environment = {**os.environ, **STRICT, "QTUTOR_STRICT": "1"}
         job = thread.submit(client.execute, cwd=folder, env=environment)
